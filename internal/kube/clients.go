@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -112,11 +113,14 @@ func UserAgent() string { return "kubectl-lxops/" + version.String() }
 
 // ClusterID returns the UID of the Namespace kube-system, which lasts as long as the cluster.
 func (c *Clients) ClusterID(ctx context.Context) (string, error) {
-	namespace, err := c.Core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	if err != nil {
-		return "", Explain(err)
-	}
-	return string(namespace.UID), nil
+	id, err := clusterID(ctx, c.Core.RESTClient().Get())
+	return id, Explain(err)
+}
+
+func clusterID(ctx context.Context, get *rest.Request) (string, error) {
+	var namespace corev1.Namespace
+	err := get.Resource("namespaces").Name(metav1.NamespaceSystem).Do(ctx).Into(&namespace)
+	return string(namespace.UID), err
 }
 
 // Mappings returns the versions in which a kind is served, the preferred one first. It fails with

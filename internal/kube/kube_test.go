@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"runtime"
 	"slices"
 	"strings"
@@ -109,22 +110,41 @@ func TestPing(t *testing.T) {
 	}
 }
 
-func TestLaterClientsUseTheFirstRequestsConnection(t *testing.T) {
-	callers := make(chan string, 2)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { callers <- r.RemoteAddr }))
-	defer server.Close()
-	config := &rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}
-	var contacts [2]Contact
-	for i := range contacts {
-		runtime.GC()
-		var err error
-		if contacts[i], err = Ping(t.Context(), config); err != nil {
-			t.Fatal(err)
+func TestClientsOfOnePoolShareAConnection(t *testing.T) {
+	// client-go caches no transport that has a proxy function, whatever that returns.
+	direct := func(*http.Request) (*url.URL, error) { return nil, nil }
+	for name, proxy := range map[string]func(*http.Request) (*url.URL, error){"no proxy": nil, "a proxy-url": direct} {
+		callers := make(chan string, 2)
+		server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { callers <- r.RemoteAddr }))
+		t.Cleanup(server.Close)
+		var pool Pool
+		for range cap(callers) {
+			runtime.GC()
+			config := &rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}, Proxy: proxy}
+			pool.Join(config)
+			if _, err := Ping(t.Context(), config); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if first, second := <-callers, <-callers; first != second {
+			t.Errorf("with %s, the requests came from %s and %s, so the second paid for a new handshake", name, first, second)
 		}
 	}
-	runtime.KeepAlive(&contacts)
-	if first, second := <-callers, <-callers; first != second {
-		t.Errorf("the requests came from %s and %s, so the second paid for a new handshake", first, second)
+}
+
+func TestTheFirstRequestSoonGivesUpOnAServerThatKeepsAskingForTime(t *testing.T) {
+	for name, first := range map[string]func(context.Context, *rest.Config) (Contact, error){"Ping": Ping, "Meet": Meet} {
+		var requests atomic.Int32
+		_, err := first(t.Context(), serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			w.Header().Set("Retry-After", "0")
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusServiceUnavailable)
+			_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"ServiceUnavailable","code":503}`)
+		}))
+		if err == nil || requests.Load() != 3 {
+			t.Errorf("%s: got %v after %d requests, want an error after 3", name, err, requests.Load())
+		}
 	}
 }
 

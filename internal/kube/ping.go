@@ -11,7 +11,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-const pingTimeout = 8 * time.Second
+const (
+	pingTimeout = 8 * time.Second
+	// pingRetries is how often the first request obeys a Retry-After, where later ones do so ten times.
+	pingRetries = 2
+)
 
 // A Contact is what the first request to a server gave.
 type Contact struct {
@@ -19,33 +23,35 @@ type Contact struct {
 	Ahead time.Duration
 	// ClusterID is set by Meet, if the user may read it.
 	ClusterID string
-	// clients keeps the open connection for later clients, since client-go forgets one that nothing holds.
-	clients *Clients
 }
 
 // Ping fails within seconds if the server cannot be reached or rejects the credentials, so that a
 // command says so once and not for every object.
 func Ping(ctx context.Context, config *rest.Config) (Contact, error) {
-	return firstRequest(config, func(c *Contact) error { return c.clients.REST.Get().AbsPath("/version").MaxRetries(2).Do(ctx).Error() })
+	return firstRequest(config, func(c *Clients) (string, error) {
+		return "", c.REST.Get().AbsPath("/version").MaxRetries(pingRetries).Do(ctx).Error()
+	})
 }
 
 // identify is a Ping that asks which cluster this is, and so saves a round trip.
 func identify(ctx context.Context, config *rest.Config) (Contact, error) {
-	return firstRequest(config, func(c *Contact) (err error) {
-		if c.ClusterID, err = c.clients.ClusterID(ctx); apierrors.IsNotFound(err) {
-			return nil
+	return firstRequest(config, func(c *Clients) (string, error) {
+		id, err := clusterID(ctx, c.Core.RESTClient().Get().MaxRetries(pingRetries))
+		if apierrors.IsNotFound(err) {
+			return "", nil
 		}
-		return err
+		return id, err
 	})
 }
 
-func firstRequest(config *rest.Config, send func(*Contact) error) (contact Contact, err error) {
+func firstRequest(config *rest.Config, send func(*Clients) (clusterID string, err error)) (Contact, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = cmp.Or(config.Timeout, pingTimeout)
-	if contact.clients, err = NewClients(config); err != nil {
-		return contact, err
+	clients, err := NewClients(config)
+	if err != nil {
+		return Contact{}, err
 	}
-	err = send(&contact)
+	id, err := send(clients)
 	var answer apierrors.APIStatus
 	switch {
 	case apierrors.IsForbidden(err):
@@ -53,6 +59,5 @@ func firstRequest(config *rest.Config, send func(*Contact) error) (contact Conta
 	case errors.As(err, &answer) && !apierrors.IsUnauthorized(err):
 		err = fmt.Errorf("%s does not answer as a working API server: %w", Address(config.Host), err)
 	}
-	contact.Ahead = contact.clients.clock.ahead()
-	return contact, Explain(err)
+	return Contact{Ahead: clients.clock.ahead(), ClusterID: id}, Explain(err)
 }

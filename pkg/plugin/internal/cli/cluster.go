@@ -27,6 +27,7 @@ import (
 type Cluster struct {
 	flags   *genericclioptions.ConfigFlags
 	console *term.Console
+	pool    kube.Pool
 	// contact is set once the server has answered.
 	contact kube.Contact
 	// bar shows the step that is running.
@@ -91,6 +92,7 @@ func (c *Cluster) RESTConfig() (*rest.Config, error) {
 	}
 	config.UserAgent = kube.UserAgent()
 	config.WarningHandler = apiWarnings{c}
+	c.pool.Join(config)
 	return config, nil
 }
 

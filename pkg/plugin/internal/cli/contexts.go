@@ -23,8 +23,7 @@ import (
 type member struct {
 	position    int
 	unreachable error
-	// id is the UID of kube-system, if the user may read it.
-	id, address string
+	address     string
 	// sameAs names the later contexts that it stands for.
 	sameAs []string
 }
@@ -130,19 +129,19 @@ func (c *Cluster) meet(ctx context.Context) {
 		contact, err = kube.Meet(ctx, config)
 	}
 	if c.member.unreachable = err; err == nil {
-		c.member.id, c.member.address = contact.ClusterID, kube.Address(config.Host)
+		c.member.address = kube.Address(config.Host)
 		c.setContact(contact)
 	}
 }
 
-func (m *member) isSameCluster(other *member) bool {
+func (c *Cluster) isSameCluster(other *Cluster) bool {
 	switch {
-	case m.unreachable != nil || other.unreachable != nil:
+	case c.member.unreachable != nil || other.member.unreachable != nil:
 		return false
-	case m.id != "" && other.id != "":
-		return m.id == other.id
+	case c.contact.ClusterID != "" && other.contact.ClusterID != "":
+		return c.contact.ClusterID == other.contact.ClusterID
 	}
-	return m.address == other.address
+	return c.member.address == other.member.address
 }
 
 // clusters returns the targets of a run. Of the contexts that have one cluster and the same scope, it keeps the first.
@@ -154,7 +153,7 @@ func (c *Cluster) clusters(ctx context.Context, scope func(*Cluster) string) (di
 	parallel.Each(members, func(m *Cluster) { m.meet(ctx) })
 	for _, m := range members {
 		i := slices.IndexFunc(distinct, func(first *Cluster) bool {
-			return first.member.isSameCluster(m.member) && (scope == nil || scope(first) == scope(m))
+			return first.isSameCluster(m) && (scope == nil || scope(first) == scope(m))
 		})
 		if i < 0 {
 			distinct = append(distinct, m)
