@@ -91,6 +91,7 @@ func (s *Scanner) run(ctx, lasting context.Context, p *Plan, record *store.Recor
 	parts.Go(func() { podlessErr = s.storePodless(ctx, p, record) })
 	if !detach {
 		parts.Go(func() { podsErr = s.runPods(ctx, lasting, p, record, false) })
+		parts.Go(func() { s.compileNodeRules(record) })
 	}
 	if p.platform && !s.usesPlatformPod(p) {
 		platformErr = s.scanPlatformHere(ctx, record)

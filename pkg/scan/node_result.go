@@ -20,6 +20,13 @@ import (
 // configzTimeout ends the wait for a kubelet that the API server cannot reach.
 const configzTimeout = 10 * time.Second
 
+// compileNodeRules uses the time in which the pods start. Any fault shows again when a node is judged.
+func (s *Scanner) compileNodeRules(record *store.Record) {
+	if set, err := s.recordedRules(record, store.Node); err == nil {
+		_ = set.Compile()
+	}
+}
+
 // finishNode judges what a node's collector printed, and stores the result.
 func (s *Scanner) finishNode(ctx context.Context, record *store.Record, target store.Target, outcome nodepod.Outcome) error {
 	set, err := s.recordedRules(record, store.Node)

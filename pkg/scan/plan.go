@@ -51,6 +51,7 @@ func (s *Scanner) Plan(ctx context.Context) (*Plan, error) {
 		clusterID string
 		beside    sync.WaitGroup
 	)
+	beside.Go(func() { _, _ = rules.Builtin() }) // They are read while the server answers, and choose reports a fault.
 	beside.Go(func() { found = s.identify(ctx) })
 	beside.Go(func() { clusterID, _ = s.clients.ClusterID(ctx) }) // Without it, clusters are told apart by their addresses.
 	err := s.planNamespace(ctx, p)
@@ -74,16 +75,24 @@ func (s *Scanner) Plan(ctx context.Context) (*Plan, error) {
 	if p.platform {
 		p.record.Targets = append(p.record.Targets, store.PlatformTarget())
 	}
-	if err := s.checkAccess(ctx, p); err != nil {
+	var nameErr error
+	beside.Go(func() { nameErr = s.checkNameIsFree(ctx, p) })
+	err = s.checkAccess(ctx, p)
+	beside.Wait()
+	if err := cmp.Or(err, nameErr); err != nil {
 		return nil, err
 	}
+	return p, nil
+}
+
+func (s *Scanner) checkNameIsFree(ctx context.Context, p *Plan) error {
 	switch _, err := s.store.Record(ctx, p.Name); {
 	case err == nil:
-		return nil, p.nameTaken()
+		return p.nameTaken()
 	case !errors.Is(err, store.ErrNoScan):
-		return nil, kube.Explain(err)
+		return kube.Explain(err)
 	}
-	return p, nil
+	return nil
 }
 
 // choose records what the options alone decide: the rules, their types, and the answers to them.

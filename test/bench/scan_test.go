@@ -27,22 +27,14 @@ func BenchmarkScanNodes(b *testing.B) {
 	const nodes = 2
 	labWithNodes(b, nodes)
 	createScanNamespace(b)
-	// The last run's pods are torn down first, and no contender stays in step with the kubelets' clock.
-	afterPause := func(run func() sample) func() sample {
-		return func() sample {
-			time.Sleep(2*time.Second + rand.N(time.Second))
-			return run()
-		}
-	}
 	pods := harness.CoreClient(b).Pods(scanNamespace)
-	medians := race(b,
-		contender{"lxops scan", afterPause(func() sample { return scanNodes(b, nodes, "--type=node") })},
-		contender{"one bare pod on each node", afterPause(func() sample {
+	emptyPods := func(volumes []corev1.Volume, mounts []corev1.VolumeMount) func() sample {
+		return func() sample {
 			return timed(func() {
 				harness.InParallel(b, nodes, func(i int) error {
 					name, err := runPod(b.Context(), pods, corev1.PodSpec{
-						NodeName: fmt.Sprintf("node-%d", i+1), RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false),
-						Containers: []corev1.Container{{Name: "bare", Image: scan.DefaultCollectorImage, Command: []string{"true"}}},
+						NodeName: fmt.Sprintf("node-%d", i+1), RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false), Volumes: volumes,
+						Containers: []corev1.Container{{Name: "bare", Image: scan.DefaultCollectorImage, Command: []string{"true"}, VolumeMounts: mounts}},
 					})
 					if err != nil {
 						return err
@@ -50,8 +42,32 @@ func BenchmarkScanNodes(b *testing.B) {
 					return pods.Delete(b.Context(), name, *metav1.NewDeleteOptions(0))
 				})
 			})
-		})})
+		}
+	}
+	host := []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}}
+	medians := race(b,
+		contender{"lxops scan", acrossASecond(func() sample { return scanNodes(b, nodes, "--type=node") })},
+		contender{"one bare pod on each node", acrossASecond(emptyPods(nil, nil))},
+		contender{"the same with the node's files", acrossASecond(emptyPods(host, []corev1.VolumeMount{{Name: "host", MountPath: "/host", ReadOnly: true}}))})
 	record(b, "time, against one bare pod on each node", medians[0].seconds/medians[1].seconds, times, atMost(1.5))
+	record(b, "time, against one that mounts the node's files", medians[0].seconds/medians[2].seconds, times, target{})
+}
+
+// acrossASecond gives the mean of one run in each quarter of a second. A kubelet looks at its containers
+// once a second, so a single run says more about when it began than about what it did.
+func acrossASecond(run func() sample) func() sample {
+	const (
+		runs     = 4
+		part     = time.Second / runs
+		teardown = 2 * time.Second
+	)
+	return func() (mean sample) {
+		for i := range time.Duration(runs) {
+			time.Sleep(teardown + i*part + rand.N(part))
+			mean.seconds += run().seconds / runs
+		}
+		return mean
+	}
 }
 
 func BenchmarkScanScale(b *testing.B) {
