@@ -25,6 +25,7 @@ import (
 	"github.com/lxops/kubectl-lxops/pkg/cleanup/internal/guard"
 	"github.com/lxops/kubectl-lxops/pkg/cleanup/internal/leftovers"
 	"github.com/lxops/kubectl-lxops/pkg/cleanup/internal/presets"
+	"github.com/lxops/kubectl-lxops/pkg/cleanup/internal/source"
 )
 
 // DefaultSuggestAge is how old an object must be for Suggest to report it.
@@ -61,6 +62,9 @@ func Suggest(ctx context.Context, config *rest.Config, o SuggestOptions) (*Sugge
 	if err := s.open(ctx, nil); err != nil {
 		return nil, err
 	}
+	// The presets, the survey and the search for dependents each go through every kind.
+	spared := source.Sparing(s.lookups.Source)
+	s.lookups.Source, s.graph.Source = spared, spared
 	var beside sync.WaitGroup
 	beside.Go(func() {
 		s.survey = leftovers.Search{Source: s.lookups.Source, Catalog: s.lookups.Catalog, Namespace: o.Namespace, Selector: s.selector, Now: s.lookups.Now, MinAge: age}.Find(ctx)

@@ -70,6 +70,9 @@ func TestSuggestFindsEveryLeftoverAndNoLookAlike(t *testing.T) {
 			t.Errorf("it wrote: %v", writes)
 		}
 	}
+	if lists := observer.Requests(http.MethodGet, "/resourcequotas"); len(lists) != 1 {
+		t.Errorf("a kind with no object was not listed exactly once: %v", lists)
+	}
 	report, got := suggestions(t, 0, in)
 	wantFindings(t, want, got)
 	if first := report.Items[0]; first.Size != "5Gi" || len(report.Unchecked) > 0 {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
@@ -23,6 +24,11 @@ const day = 24 * time.Hour
 
 //go:embed policies/*.tmpl
 var policies embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	// Kyverno's variables use {{ }}, and JMESPath uses [[ ]].
+	return template.Must(template.New("").Delims("<%", "%>").ParseFS(policies, "policies/*.tmpl"))
+})
 
 // A Preset is a ready-made policy.
 type Preset struct {
@@ -64,9 +70,7 @@ func Find(name string) (Preset, error) {
 // YAML returns the preset as a ClusterCleanupPolicy that takes what is older than olderThan,
 // where zero means any age. It returns nil for a preset that sweeps.
 func (p Preset) YAML(olderThan time.Duration) []byte {
-	// Kyverno's variables use {{ }}, and JMESPath uses [[ ]].
-	templates := template.Must(template.New("").Delims("<%", "%>").ParseFS(policies, "policies/*.tmpl"))
-	policy := templates.Lookup(p.Name + ".tmpl")
+	policy := templates().Lookup(p.Name + ".tmpl")
 	if policy == nil {
 		return nil
 	}
