@@ -75,15 +75,17 @@ func (in *Installation) Fit(ctx context.Context, clients *kube.Clients) (warning
 	return warnings, err
 }
 
+// ErrNoImage says that there is no DaemonSet to borrow an image from.
+var ErrNoImage = errors.New("repair runs lxops on the nodes, so it needs --image or LXOPS_IMAGE; make image builds one")
+
 // BorrowImage takes the DaemonSet's image. It also takes its namespace, where the pull secrets are, unless r names another.
 func (r *Repairer) BorrowImage(ctx context.Context) error {
-	const advice = "repair runs lxops on the nodes, so it needs --image or LXOPS_IMAGE; make image builds one"
 	installed, err := findInstalled(ctx, r.Clients)
 	if err != nil {
-		return fmt.Errorf("%s: %w", advice, err)
+		return fmt.Errorf("%s: %w", ErrNoImage.Error(), err)
 	}
 	if installed == nil {
-		return errors.New(advice)
+		return ErrNoImage
 	}
 	r.Image = installed.Image
 	if r.Namespace = cmp.Or(r.Namespace, installed.Namespace); r.Namespace == installed.Namespace && len(r.ImagePullSecrets) == 0 {

@@ -49,9 +49,12 @@ func TestInstallingLXCFS(t *testing.T) {
 	harness.NeedLab(t)
 	ns := harness.Namespace(t, privileged)
 	t.Cleanup(func() { harness.Lxops(t, "lxcfs", "uninstall", "--yes").Exits(0) })
+	harness.Contains(t, harness.Lxops(t, "doctor", "lxcfs", "repair").Exits(2).Stdout, "blocked", "there is no image to run")
+	harness.Lxops(t, "doctor", "lxcfs", "repair", "--image=example.invalid/lxops").Exits(0)
 	// No node matches, so the other tests find each node's own LXCFS.
 	out := holding(t, ns, "lxcfs install -n "+ns).works("lxcfs install --yes -l pool=none --image example.invalid/lxcfs -n "+ns, 0)
 	harness.Contains(t, out, "daemonset/lxops-lxcfs", "created")
+	harness.Lxops(t, "doctor", "lxcfs", "repair").Exits(0) // It can now borrow the DaemonSet's.
 	harness.Contains(t, holding(t, ns, "lxcfs uninstall -n "+ns).works("lxcfs uninstall --yes", 0), "deleted")
 }
 

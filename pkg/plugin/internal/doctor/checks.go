@@ -14,6 +14,7 @@ import (
 	"github.com/lxops/kubectl-lxops/internal/admission/policy"
 	"github.com/lxops/kubectl-lxops/internal/interrupt"
 	"github.com/lxops/kubectl-lxops/internal/kube/nodepod"
+	"github.com/lxops/kubectl-lxops/internal/lxcfs"
 	"github.com/lxops/kubectl-lxops/pkg/catalog"
 )
 
@@ -147,6 +148,21 @@ func (e *examiner) image(context.Context, needs) ([]Problem, error) {
 		return nil, nil
 	}
 	return []Problem{{Type: "image", Blocks: true, Missing: "there is no image to run, since this build of lxops names none", Fix: "pass --image or set LXOPS_IMAGE; make image builds one"}}, nil
+}
+
+// repairImage leaves a user who may not list DaemonSets to the check of rights.
+func (e *examiner) repairImage(ctx context.Context, n needs) ([]Problem, error) {
+	if e.Image != "" {
+		return nil, nil
+	}
+	switch err := (&lxcfs.Repairer{Clients: e.clients}).BorrowImage(ctx); {
+	case errors.Is(err, lxcfs.ErrNoImage):
+		return e.image(ctx, n)
+	case apierrors.IsForbidden(err):
+		return nil, nil
+	default:
+		return nil, err
+	}
 }
 
 func (e *examiner) consul(ctx context.Context, _ needs) ([]Problem, error) {

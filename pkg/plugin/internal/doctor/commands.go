@@ -79,7 +79,7 @@ func Commands() []Command {
 		{"uninject", injectNeeds, nil},
 		{"lxcfs status", lxcfsLookNeeds, []check{(*examiner).hostPodPlace}},
 		{"lxcfs verify", lxcfsLookNeeds, []check{(*examiner).hostPodPlace}},
-		{"lxcfs repair", lxcfsRepairNeeds, []check{(*examiner).hostPodPlace}},
+		{"lxcfs repair", lxcfsRepairNeeds, []check{(*examiner).hostPodPlace, (*examiner).repairImage}},
 		{"lxcfs install", lxcfsInstallNeeds, []check{(*examiner).hostPodPlace}},
 		{"lxcfs uninstall", lxcfsUninstallNeeds, nil},
 		{"admission policy --apply", policyNeeds(applyVerbs), []check{(*examiner).policyAPI}},
