@@ -160,7 +160,11 @@ func (s *suggester) report(entries []*entry) *Suggestions {
 	for _, e := range entries {
 		switch e.Status {
 		case WouldDelete:
-			report.Items = append(report.Items, s.suggestion(e))
+			item := s.suggestion(e)
+			if owner := s.keptOwner(e); owner != "" {
+				item.Confidence, item.Reason = NeedsCheck, item.Reason+"; "+owner
+			}
+			report.Items = append(report.Items, item)
 		case Failed:
 			unjudged = append(unjudged, e)
 		}
@@ -189,6 +193,17 @@ func (s *suggester) report(entries []*entry) *Suggestions {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("%s could not be judged, such as %s: %s", words.Count(len(unjudged), "object"), first.root(), first.Reason))
 	}
 	return report
+}
+
+// keptOwner names an owner with a keep mark, or returns "". The mark does not protect the entry, but whoever
+// keeps a Job may well want its pod's log.
+func (s *suggester) keptOwner(e *entry) string {
+	for _, owner := range s.graph.Owners(e.root()) {
+		if mark := s.survey.Kept[owner.UID]; mark != "" {
+			return fmt.Sprintf("its owner %s/%s has %s", strings.ToLower(owner.Kind), owner.Name, mark)
+		}
+	}
+	return ""
 }
 
 func (s *suggester) suggestion(e *entry) Suggestion {

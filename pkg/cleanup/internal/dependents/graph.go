@@ -147,6 +147,14 @@ func (g *Graph) Refresh(ctx context.Context, roots []Root, found []Dependent) {
 	beside.Wait()
 }
 
+// Owners returns those of a root, if the latest search came across it.
+func (g *Graph) Owners(root Root) []metav1.OwnerReference {
+	if found := g.objects[root.Kind()][root.Namespace][root.ID()]; found != nil {
+		return found.owners
+	}
+	return nil
+}
+
 // Unchecked names the resources and the API groups in which dependents may have been missed.
 func (g *Graph) Unchecked() []string { return slices.Sorted(maps.Keys(g.unchecked)) }
 

@@ -66,6 +66,8 @@ type Result struct {
 	Leftovers []Leftover
 	// Sizes has that of every claim and volume.
 	Sizes map[types.UID]resource.Quantity
+	// Kept has the objects with a keep mark, each with that mark.
+	Kept map[types.UID]string
 	// Unread says why, for each resource or API group that could not be read.
 	Unread map[string]error
 	// Withheld are the findings that something unread could prove wrong. They are not reported.
@@ -91,6 +93,7 @@ type survey struct {
 	listed   map[string]bool
 	occupied map[string]bool
 	sizes    map[types.UID]resource.Quantity
+	kept     map[types.UID]string
 	unread   map[string]error
 	withheld map[Finding]bool
 }
@@ -99,7 +102,7 @@ type survey struct {
 func (search Search) Find(ctx context.Context) Result {
 	s := &survey{
 		Search: search, usage: newUsage(), present: map[address]bool{}, listed: map[string]bool{}, occupied: map[string]bool{},
-		sizes: map[types.UID]resource.Quantity{}, unread: map[string]error{}, withheld: map[Finding]bool{},
+		sizes: map[types.UID]resource.Quantity{}, kept: map[types.UID]string{}, unread: map[string]error{}, withheld: map[Finding]bool{},
 	}
 	s.noteUnreadGroups()
 	// What can be named is read first, so that of all the words in the other objects only those names are kept.
@@ -109,7 +112,7 @@ func (search Search) Find(ctx context.Context) Result {
 	}
 	open := collect.Where(s.candidates, func(c *candidate) bool { return !s.withheld[c.Finding] })
 	parallel.Each(open, func(c *candidate) { c.Reason = c.verdict() })
-	result := Result{Sizes: s.sizes, Unread: s.unread, Withheld: slices.Sorted(maps.Keys(s.withheld))}
+	result := Result{Sizes: s.sizes, Kept: s.kept, Unread: s.unread, Withheld: slices.Sorted(maps.Keys(s.withheld))}
 	for _, c := range open {
 		if c.Reason != "" {
 			result.Leftovers = append(result.Leftovers, c.Leftover)

@@ -176,6 +176,9 @@ func (s *survey) takeAny(o object) {
 	if o.Namespace != "" && !isInEveryNamespace(o) {
 		s.occupied[o.Namespace] = true
 	}
+	if mark := guard.KeepMark(o); mark != "" {
+		s.kept[o.UID] = mark
+	}
 	if o.DeletionTimestamp != nil {
 		s.takeTerminating(o)
 	}
