@@ -57,6 +57,9 @@ func (p *RestorePlan) open(ctx context.Context) error {
 	if !hasSecrets && slices.ContainsFunc(p.backup.all, func(o *savedObject) bool { return o.name().kind == guard.NamespaceKind }) {
 		p.warn("the backup was made without --backup-secrets or --encrypt-to, so Namespaces come back without their Secrets")
 	}
+	if len(file.Objects)+len(file.Damaged) == 0 && !file.Cut {
+		p.warn("the backup is empty: a cleanup saves no Events, and saves Secrets only with --backup-secrets or --encrypt-to")
+	}
 	for _, line := range file.Damaged {
 		p.report.Errors = append(p.report.Errors, fmt.Sprintf("%s:%d: the line is not an object with apiVersion, kind and name; mend it and restore again", path, line))
 	}

@@ -34,7 +34,7 @@ func LXCFS(requireNode bool) Claim {
 	c := Claim{
 		label:   policy.NamespaceLabel,
 		promise: "new pods get the mounts of LXCFS", success: "got the mounts of LXCFS", failure: "did not get the mounts of LXCFS",
-		check: "to check, see that this shows them in a labelled namespace: " + byHand + " -o yaml",
+		check: "to check, label a namespace and look for the mounts in the output of: " + byHand + " -o yaml",
 	}
 	if requireNode {
 		c.failure += " with their node selector"

@@ -81,7 +81,7 @@ func (p prover) prove(ctx context.Context, c Claim) Result {
 	if len(namespaces) == 0 && c.optional {
 		return Result{}
 	}
-	obstacle := fmt.Sprintf("no namespace that it takes has the label %s=%s", c.label, policy.Enabled)
+	obstacle := fmt.Sprintf("no namespace that it covers has the label %s=%s", c.label, policy.Enabled)
 	if err != nil {
 		obstacle = "namespaces cannot be listed: " + reason(err)
 	} else if c.label == "" {

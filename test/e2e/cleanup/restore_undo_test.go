@@ -45,3 +45,11 @@ func TestRestoreUndoesTheCleanupOfAnApplication(t *testing.T) {
 	state.Lxops(t, "cleanup", "secret/token", "-n", ns, "--no-backup", "--yes").Exits(0)
 	harness.Contains(t, state.Lxops(t, "cleanup", "restore", "--yes").Exits(1).Stderr, "wrote no backup", "cleanup history")
 }
+
+func TestRestoreSaysWhyItCannotUndoTheCleanupOfASecret(t *testing.T) {
+	t.Parallel()
+	ns, state := harness.Namespace(t), harness.Options{Env: []string{"XDG_STATE_HOME=" + t.TempDir()}}
+	harness.Kubectl(t, "create", "secret", "generic", "token", "-n", ns)
+	state.Lxops(t, "cleanup", "secret/token", "-n", ns, "--yes").Exits(0)
+	harness.Contains(t, state.Lxops(t, "cleanup", "restore").Exits(0).Stderr, "the backup is empty", "--backup-secrets", "0 restored")
+}

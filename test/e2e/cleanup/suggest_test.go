@@ -84,10 +84,11 @@ func TestSuggestFindsEveryLeftoverAndNoLookAlike(t *testing.T) {
 	}
 	_, got = suggestions(t, 0, in, "-l=app=web")
 	wantFindings(t, map[string]string{"left-unreferenced-configmap": "unreferenced-configmap"}, got)
-	harness.Contains(t, harness.Lxops(t, "cleanup", "suggest", in, "--check").Exits(0).Stderr, "Found no leftover older than 7d")
+	harness.Contains(t, harness.Lxops(t, "cleanup", "suggest", in, "--check").Exits(0).Stderr, "Found no leftover older than 7d", "give --older-than 0")
 
 	t.Run("nothing that an unread kind might use is called unused", func(t *testing.T) {
 		harness.Contains(t, harness.Lxops(t, "cleanup", "suggest", in, "--check", "--as=nobody").Exits(1).Stderr, "could not read ", "configmaps", "there may be leftovers")
+		harness.Contains(t, harness.Lxops(t, "cleanup", "suggest", "-A", "--as=nobody").Exits(0).Stderr, "Without -A")
 		for _, unread := range []string{"cronjobs", "widgets"} {
 			refusing := proxy.Start(t, harness.RESTConfig(t), proxy.Rule{URL: "/" + unread, Fault: proxy.Answer(apierrors.NewForbidden(schema.GroupResource{Resource: unread}, "", errors.New("no")))})
 			partial, got := suggestions(t, 0, in, "--kubeconfig", refusing.Kubeconfig)
@@ -123,6 +124,19 @@ func TestSuggestFindsEveryLeftoverAndNoLookAlike(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestThePodOfAKeptJobIsNotCalledSafe(t *testing.T) {
+	t.Parallel()
+	namespace := harness.Namespace(t)
+	harness.Apply(t, namespace, `{apiVersion: batch/v1, kind: Job, metadata: {name: audit, labels: {lxops.io/keep: "true"}},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: "busybox:1.37", command: ["true"]}]}}}}`)
+	harness.Kubectl(t, "wait", "-n", namespace, "--for=condition=Complete", "job/audit")
+	report, _ := suggestions(t, 0, "-n", namespace)
+	if len(report.Items) != 1 || report.Items[0].Kind != "Pod" || report.Items[0].Confidence != cleanup.NeedsCheck {
+		t.Fatalf("got %+v, want one pod to check", report.Items)
+	}
+	harness.Contains(t, report.Items[0].Reason, "its owner job/audit has lxops.io/keep=true")
 }
 
 func TestSuggestOnVolumesAndNamespaces(t *testing.T) {

@@ -181,7 +181,7 @@ func parseAsOf(text string) (at time.Time, offset time.Duration, err error) {
 // objectsOrCommand takes a word with no slash for a misspelt command.
 func objectsOrCommand(cmd *cobra.Command, args []string) error {
 	if err := cli.NoArguments(cmd, collect.Where(args, func(arg string) bool { return !strings.Contains(arg, "/") })); err != nil {
-		return fmt.Errorf("%w; to name an object, write TYPE/NAME", err)
+		return fmt.Errorf("%w; to name an object, write TYPE/NAME, or give --kind TYPE for many", err)
 	}
 	return nil
 }

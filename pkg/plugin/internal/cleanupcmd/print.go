@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/lxops/kubectl-lxops/internal/collect"
+	"github.com/lxops/kubectl-lxops/internal/duration"
 	"github.com/lxops/kubectl-lxops/internal/escape"
 	"github.com/lxops/kubectl-lxops/internal/term"
 	"github.com/lxops/kubectl-lxops/internal/words"
@@ -60,6 +61,9 @@ func (c *cleanupCommand) planView(cluster *cli.Cluster, report *cleanup.Report) 
 	view := c.view(report, report.Items)
 	view.Errors, view.Summary = append(policyErrors(report.Errors, ""), view.Errors...), c.planSummary(cluster, report)
 	view.Notes = asNotes(report.Notes)
+	if len(report.Items)+len(report.Errors) == 0 {
+		view.Summary += c.presetDefaults(cluster)
+	}
 	for _, lost := range report.Unrestorable {
 		view.Notes = append(view.Notes, "The backup cannot bring back "+lost+".")
 	}
@@ -118,6 +122,19 @@ func (c *cleanupCommand) planSummary(cluster *cli.Cluster, report *cleanup.Repor
 		return fmt.Sprintf("Cleanup %s: 0 deleted. There is no stored policy to run; to find leftovers, run kubectl lxops cleanup suggest.", where)
 	}
 	return fmt.Sprintf("Cleanup %s: %s.", where, counts(report, cleanup.Deleted))
+}
+
+// presetDefaults names the limits that the user did not choose, since they may be why nothing was found.
+func (c *cleanupCommand) presetDefaults(cluster *cli.Cluster) (text string) {
+	for _, preset := range cleanup.Presets() {
+		if slices.Contains(c.options.Presets, preset.Name) && preset.DefaultAge > 0 && c.options.OlderThan == nil {
+			text += fmt.Sprintf(" Without --older-than, %s takes only what is older than %s.", preset.Name, duration.Format(preset.DefaultAge))
+		}
+	}
+	if len(c.options.Presets) > 0 && !c.options.AllNamespaces && cluster.GivenNamespace() == "" {
+		text += fmt.Sprintf(" Without -A, presets cover only the namespace %q.", cli.ByNamespace(cluster))
+	}
+	return text
 }
 
 func counts(report *cleanup.Report, main cleanup.Status) string {

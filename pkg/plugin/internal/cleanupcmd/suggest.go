@@ -89,7 +89,7 @@ func (c *suggestCommand) suggest(ctx context.Context, cluster *cli.Cluster) (*cl
 	return &cli.Plan{View: cli.View{
 		Tables: func() []*term.Table { return []*term.Table{c.table(report)} }, Data: c.Output.Data(report),
 		Warnings: slices.Concat(withheldWarning(report), report.Warnings), Errors: report.Errors,
-		Summary: suggestSummary(report, where), Changes: len(report.Items), Outcome: cli.Outcome{Failed: len(report.Errors) > 0 || unproven},
+		Summary: suggestSummary(report, where) + c.advice(report), Changes: len(report.Items), Outcome: cli.Outcome{Failed: len(report.Errors) > 0 || unproven},
 	}}, nil
 }
 
@@ -122,6 +122,18 @@ func withheldWarning(report *cleanup.Suggestions) []string {
 
 func isPartial(report *cleanup.Suggestions) bool {
 	return len(report.Unchecked)+len(report.Warnings)+len(report.Errors) > 0
+}
+
+// advice says what to try after a search that found nothing.
+func (c *suggestCommand) advice(report *cleanup.Suggestions) string {
+	switch {
+	case len(report.Items) > 0:
+	case c.allNamespaces && slices.Contains(report.Unchecked, "pods"):
+		return " Without -A, it needs rights in only one namespace."
+	case c.options.OlderThan == nil && !isPartial(report):
+		return " To include newer objects, give --older-than 0."
+	}
+	return ""
 }
 
 func suggestSummary(report *cleanup.Suggestions, where string) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -59,6 +60,9 @@ func (f *reportFlags) addGates(cmd *cobra.Command) {
 func (f *reportFlags) readBaseline(stdin io.Reader) (err error) {
 	if f.previous = meansPrevious(f.baselinePath); f.baselinePath != "" && !f.previous {
 		f.baselines, err = readFile(stdin, "--baseline", f.baselinePath, readBaselines)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; give a saved report, or the word %s for the newest accepted scan", err, previous)
 	}
 	return err
 }
@@ -198,6 +202,8 @@ func (f *reportFlags) summary(r result, passes bool) string {
 		text += " Every failure is " + strings.Join(forgiven, " or ") + "."
 	}
 	switch {
+	case report.Result == scan.ResultNotApplicable:
+		text += " Having nothing to judge does not count as passing."
 	case !slices.ContainsFunc(report.Checks, func(c scan.Check) bool { return c.Status == scan.StatusFail }):
 	case r.stored:
 		text += " How to fix: kubectl lxops scan fix " + report.Name + r.home

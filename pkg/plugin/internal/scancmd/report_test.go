@@ -2,6 +2,7 @@ package scancmd
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -51,5 +52,21 @@ Scan "s": NON-COMPLIANT, 4 of 4 nodes scanned. How to fix: kubectl lxops scan ru
 	flags.failOn = "high"
 	if got := flags.printAlone(result{Report: report}); got.Findings || got.IsFailure() {
 		t.Errorf("--fail-on high gave %v", got)
+	}
+}
+
+func TestAScanWithNothingToJudgeSaysWhyItDoesNotPass(t *testing.T) {
+	streams, _, _, stderr := genericiooptions.NewTestIOStreams()
+	flags := reportFlags{Flow: cli.Flow{Session: cli.NewSession(streams), Output: cli.Output{Format: cli.FormatTable}}, failOn: "high"}
+	outcome := flags.printAlone(result{Report: &scan.Report{Name: "s", Result: scan.ResultNotApplicable}})
+	if want := "Scan \"s\": NOT-APPLICABLE. Having nothing to judge does not count as passing.\n"; !outcome.Findings || stderr.String() != want {
+		t.Errorf("got %v and %q, want findings and %q", outcome, stderr, want)
+	}
+}
+
+func TestABaselineThatIsNoFileNamesTheWordForTheAcceptedScan(t *testing.T) {
+	flags := reportFlags{baselinePath: "accepted"}
+	if err := flags.readBaseline(nil); err == nil || !strings.Contains(err.Error(), "the word previous") {
+		t.Errorf("got %v", err)
 	}
 }
