@@ -16,7 +16,7 @@ func TestOlderThanReplacesAPresetsAge(t *testing.T) {
 	harness.Apply(t, ns, `{apiVersion: batch/v1, kind: Job, metadata: {name: done, labels: {stale: "yes"}},
   spec: {completions: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: unused}]}}}}`)
 	harness.Kubectl(t, "wait", "-n", ns, "--for=condition=Complete", "job/done")
-	harness.Contains(t, harness.Lxops(t, "cleanup", "-n", ns, "--preset=finished-jobs", "--check").Exits(0).Stderr, "finished-jobs takes only what is older than 7d")
+	harness.Contains(t, harness.Lxops(t, "cleanup", "-n", ns, "--preset=finished-jobs", "--check").Exits(0).Stderr, "the minimum age is 7d for finished-jobs")
 	harness.Contains(t, harness.Lxops(t, "cleanup", "--preset=finished-jobs", "--check").Exits(0).Stderr, `presets cover only the namespace "default"`)
 	harness.Eventually(t, "the second in which it finished to pass", func() bool {
 		return harness.Lxops(t, "cleanup", "-n", ns, "--preset=finished-jobs", "--older-than=0", "--check").Status == 2

@@ -126,10 +126,14 @@ func (c *cleanupCommand) planSummary(cluster *cli.Cluster, report *cleanup.Repor
 
 // presetDefaults names the limits that the user did not choose, since they may be why nothing was found.
 func (c *cleanupCommand) presetDefaults(cluster *cli.Cluster) (text string) {
+	var ages []string
 	for _, preset := range cleanup.Presets() {
-		if slices.Contains(c.options.Presets, preset.Name) && preset.DefaultAge > 0 && c.options.OlderThan == nil {
-			text += fmt.Sprintf(" Without --older-than, %s takes only what is older than %s.", preset.Name, duration.Format(preset.DefaultAge))
+		if slices.Contains(c.options.Presets, preset.Name) && preset.DefaultAge > 0 {
+			ages = append(ages, duration.Format(preset.DefaultAge)+" for "+preset.Name)
 		}
+	}
+	if len(ages) > 0 && c.options.OlderThan == nil {
+		text = fmt.Sprintf(" Without --older-than, the minimum age is %s.", strings.Join(ages, ", "))
 	}
 	if len(c.options.Presets) > 0 && !c.options.AllNamespaces && cluster.GivenNamespace() == "" {
 		text += fmt.Sprintf(" Without -A, presets cover only the namespace %q.", cli.ByNamespace(cluster))
