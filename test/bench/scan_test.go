@@ -62,8 +62,8 @@ func acrossASecond(run func() sample) func() sample {
 		teardown = 2 * time.Second
 	)
 	return func() (mean sample) {
-		for i := range time.Duration(runs) {
-			time.Sleep(teardown + i*part + rand.N(part))
+		for offset := time.Duration(0); offset < time.Second; offset += part {
+			time.Sleep(teardown + offset + rand.N(part))
 			mean.seconds += run().seconds / runs
 		}
 		return mean

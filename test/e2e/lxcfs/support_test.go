@@ -73,6 +73,13 @@ spec:
     resources: {limits: {memory: 96Mi}}
     volumeMounts: [%s {name: lxcfs-proc-meminfo, mountPath: /tmp/meminfo}]
 `, v.name, node, volumes, mounts))
+	// The next test counts the node's dead mounts, so the container must not outlive this one.
+	t.Cleanup(func() {
+		harness.Kubectl(t, "delete", "pod", v.name, "-n", namespace, "--ignore-not-found")
+		harness.Eventually(t, v.name+" to leave its node", func() bool {
+			return harness.OnNode(t, node, "grep -ls ' /tmp/meminfo ' /proc/[0-9]*/mountinfo || true") == ""
+		})
+	})
 	harness.Kubectl(t, "wait", "-n", namespace, "--for=condition=Ready", "--timeout=60s", "pod/"+v.name)
 	return v
 }
