@@ -45,14 +45,15 @@ func TestMirrorFollowsConsulWithoutALoop(t *testing.T) {
 
 	f.sync(mirrorArgs(f, "--check")...).Exits(2)
 	mirrorExpect(f, "web")
-	harness.Contains(t, f.sync(mirrorArgs(f, "--yes")...).Exits(0).Stderr, "no_name")
+	harness.Contains(t, f.sync(mirrorArgs(f, "--yes")...).Exits(0).Stderr, "no_name", "both ways with the Services", "and the cluster's mirrors of it")
 	mirrorExpect(f, "consul consul.service.consul", "db db.service.consul", "web")
 
 	// Each side now holds what the other gave it, and gives none of it back.
 	f.sync(mirrorArgs(f, "--check")...).Exits(0)
 	f.expect("DB", "no_name", "web 10.0.0.1 passing")
 
-	f.sync(mirrorArgs(f, "--yes", "--consul-domain", "dc.test")...).Exits(0)
+	oneWay := f.sync(mirrorArgs(f, "--yes", "--to-consul=false", "--consul-domain", "dc.test")...).Exits(0)
+	harness.Contains(t, oneWay.Stderr, "Mirror Consul at ", "(2 to update) as Services on context", "The cluster's mirrors of Consul at ")
 	mirrorExpect(f, "consul consul.service.dc.test", "db db.service.dc.test", "web")
 
 	f.deregister("db-1")

@@ -180,10 +180,11 @@ func parseAsOf(text string) (at time.Time, offset time.Duration, err error) {
 
 // objectsOrCommand takes a word with no slash for a misspelt command.
 func objectsOrCommand(cmd *cobra.Command, args []string) error {
-	if err := cli.NoArguments(cmd, collect.Where(args, func(arg string) bool { return !strings.Contains(arg, "/") })); err != nil {
-		return fmt.Errorf("%w; to name an object, write TYPE/NAME, or give --kind TYPE for many", err)
+	err := cli.NoArguments(cmd, collect.Where(args, func(arg string) bool { return !strings.Contains(arg, "/") }))
+	if err == nil || errors.Is(err, cli.ErrDetachedValue) {
+		return err
 	}
-	return nil
+	return fmt.Errorf("%w; to name an object, write TYPE/NAME, or give --kind TYPE for many", err)
 }
 
 func (c *cleanupCommand) offline() bool { return len(c.options.ResourceFiles) > 0 }

@@ -80,11 +80,14 @@ func misnamed(flag, value string) string {
 	return ""
 }
 
+// ErrDetachedValue ends the advice for a flag's value that was taken for an argument.
+var ErrDetachedValue = errors.New("with an equals sign")
+
 // detachedDryRunValue catches `--dry-run server`, in which the mode is taken for an argument.
 func detachedDryRunValue(cmd *cobra.Command, args []string) error {
 	for _, arg := range args {
 		if cmd.Flags().Changed("dry-run") && slices.Contains([]string{"client", "server", "none"}, arg) {
-			return fmt.Errorf("write --dry-run=%s, with an equals sign", arg)
+			return fmt.Errorf("write --dry-run=%s, %w", arg, ErrDetachedValue)
 		}
 	}
 	return nil

@@ -44,8 +44,19 @@ func (c *syncCommand) resultView(report *catalog.Report) *cli.View {
 	if c.purge && len(parts) > 1 {
 		parts = parts[:len(parts)-1]
 	}
-	view.Summary = fmt.Sprintf("Consul at %s: %s.", report.Consul, strings.Join(parts, ", "))
+	view.Summary = fmt.Sprintf("%s: %s.", c.whatChanges(report), strings.Join(parts, ", "))
 	return view
+}
+
+// whatChanges names the side that is written to, since a mirror is a Service in the cluster and not a part of Consul.
+func (c *syncCommand) whatChanges(report *catalog.Report) string {
+	switch {
+	case !c.options.ToK8s:
+		return "Consul at " + report.Consul
+	case !c.options.ToConsul:
+		return "The cluster's mirrors of Consul at " + report.Consul
+	}
+	return "Consul at " + report.Consul + " and the cluster's mirrors of it"
 }
 
 func (c *syncCommand) mirrorTable(items []catalog.Item) *term.Table {
@@ -128,12 +139,18 @@ func (c *syncCommand) planSummary(report *catalog.Report) string {
 }
 
 func (c *syncCommand) question(report *catalog.Report) string {
-	verb := "Sync"
+	verb, ongoing, end := "Sync", "Keep syncing", " with the Services"
+	switch {
+	case c.options.ToK8s && c.options.ToConsul:
+		end = " both ways" + end
+	case c.options.ToK8s:
+		verb, ongoing, end = "Mirror", "Keep mirroring", " as Services"
+	}
 	switch {
 	case c.purge:
 		verb = "Purge"
 	case c.watch.enabled:
-		verb = "Keep syncing"
+		verb = ongoing
 	}
 	question := fmt.Sprintf("%s Consul at %s", verb, report.Consul)
 	var parts []string
@@ -148,7 +165,7 @@ func (c *syncCommand) question(report *catalog.Report) string {
 	if c.purge {
 		return question + " of cluster " + escape.Line(report.Cluster)
 	}
-	return question + " with the Services"
+	return question + end
 }
 
 func syncCounts(report *catalog.Report, statuses ...catalog.Status) []string {
