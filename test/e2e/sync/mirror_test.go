@@ -52,8 +52,11 @@ func TestMirrorFollowsConsulWithoutALoop(t *testing.T) {
 	f.sync(mirrorArgs(f, "--check")...).Exits(0)
 	f.expect("DB", "no_name", "web 10.0.0.1 passing")
 
-	oneWay := f.sync(mirrorArgs(f, "--yes", "--to-consul=false", "--consul-domain", "dc.test")...).Exits(0)
+	oneWay := f.sync(mirrorArgs(f, "--yes", "--to-consul=false", "--consul-domain", "one-way.test")...).Exits(0)
 	harness.Contains(t, oneWay.Stderr, "Mirror Consul at ", "(2 to update) as Services on context", "The cluster's mirrors of Consul at ")
+	mirrorExpect(f, "consul consul.service.one-way.test", "db db.service.one-way.test", "web")
+
+	f.sync(mirrorArgs(f, "--yes", "--consul-domain", "dc.test")...).Exits(0)
 	mirrorExpect(f, "consul consul.service.dc.test", "db db.service.dc.test", "web")
 
 	f.deregister("db-1")
