@@ -17,8 +17,8 @@ import (
 
 const ownObjects = nameLabel + "=" + name + "," + kube.ManagedByLabel + "=" + kube.ManagedBy
 
-// findInstalled returns the namespace and the image of the cluster's DaemonSet, or nil if it has none.
-func findInstalled(ctx context.Context, clients *kube.Clients) (*Installation, error) {
+// FindInstalled returns the namespace and the image of the cluster's DaemonSet, or nil if it has none.
+func FindInstalled(ctx context.Context, clients *kube.Clients) (*Installation, error) {
 	list, err := clients.Dynamic.Resource(appsv1.SchemeGroupVersion.WithResource("daemonsets")).List(ctx, metav1.ListOptions{LabelSelector: ownObjects})
 	if err != nil || len(list.Items) == 0 {
 		return nil, kube.Explain(err)
@@ -46,7 +46,7 @@ func eachPod(ctx context.Context, clients *kube.Clients, namespace string, optio
 
 // Locate sets in.Namespace to that of the cluster's DaemonSet, if there is one. named says that the user chose in.Namespace.
 func (in *Installation) Locate(ctx context.Context, clients *kube.Clients, named bool) error {
-	installed, err := findInstalled(ctx, clients)
+	installed, err := FindInstalled(ctx, clients)
 	if installed == nil {
 		return err
 	}
@@ -75,17 +75,15 @@ func (in *Installation) Fit(ctx context.Context, clients *kube.Clients) (warning
 	return warnings, err
 }
 
-// ErrNoImage says that there is no DaemonSet to borrow an image from.
-var ErrNoImage = errors.New("repair runs lxops on the nodes, so it needs --image or LXOPS_IMAGE; make image builds one")
-
 // BorrowImage takes the DaemonSet's image. It also takes its namespace, where the pull secrets are, unless r names another.
 func (r *Repairer) BorrowImage(ctx context.Context) error {
-	installed, err := findInstalled(ctx, r.Clients)
+	const advice = "repair runs lxops on the nodes, so it needs --image or LXOPS_IMAGE; make image builds one"
+	installed, err := FindInstalled(ctx, r.Clients)
 	if err != nil {
-		return fmt.Errorf("%s: %w", ErrNoImage.Error(), err)
+		return fmt.Errorf("%s: %w", advice, err)
 	}
 	if installed == nil {
-		return ErrNoImage
+		return errors.New(advice)
 	}
 	r.Image = installed.Image
 	if r.Namespace = cmp.Or(r.Namespace, installed.Namespace); r.Namespace == installed.Namespace && len(r.ImagePullSecrets) == 0 {

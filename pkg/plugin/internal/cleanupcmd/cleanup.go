@@ -180,11 +180,13 @@ func parseAsOf(text string) (at time.Time, offset time.Duration, err error) {
 
 // objectsOrCommand takes a word with no slash for a misspelt command.
 func objectsOrCommand(cmd *cobra.Command, args []string) error {
-	err := cli.NoArguments(cmd, collect.Where(args, func(arg string) bool { return !strings.Contains(arg, "/") }))
-	if err == nil || errors.Is(err, cli.ErrDetachedValue) {
+	if err := cli.DetachedDryRunValue(cmd, args); err != nil {
 		return err
 	}
-	return fmt.Errorf("%w; to name an object, write TYPE/NAME, or give --kind TYPE for many", err)
+	if err := cli.NoArguments(cmd, collect.Where(args, func(arg string) bool { return !strings.Contains(arg, "/") })); err != nil {
+		return fmt.Errorf("%w; to name an object, write TYPE/NAME, or give --kind TYPE for many", err)
+	}
+	return nil
 }
 
 func (c *cleanupCommand) offline() bool { return len(c.options.ResourceFiles) > 0 }

@@ -16,7 +16,7 @@ import (
 
 // ValidateCommandLine holds the rules that are the same for every command. It runs before any of them.
 func ValidateCommandLine(cmd *cobra.Command, args []string) error {
-	err := cmp.Or(detachedDryRunValue(cmd, args), validateContexts(cmd))
+	err := cmp.Or(DetachedDryRunValue(cmd, args), validateContexts(cmd))
 	cmd.Flags().Visit(func(flag *pflag.Flag) { err = cmp.Or(err, validateFlag(cmd, flag)) })
 	if all, _ := cmd.Flags().GetBool("all-namespaces"); err == nil && all && cmd.Flags().Changed("namespace") {
 		return errors.New("-n and -A exclude each other")
@@ -80,14 +80,11 @@ func misnamed(flag, value string) string {
 	return ""
 }
 
-// ErrDetachedValue ends the advice for a flag's value that was taken for an argument.
-var ErrDetachedValue = errors.New("with an equals sign")
-
-// detachedDryRunValue catches `--dry-run server`, in which the mode is taken for an argument.
-func detachedDryRunValue(cmd *cobra.Command, args []string) error {
+// DetachedDryRunValue catches `--dry-run server`, in which the mode is taken for an argument.
+func DetachedDryRunValue(cmd *cobra.Command, args []string) error {
 	for _, arg := range args {
 		if cmd.Flags().Changed("dry-run") && slices.Contains([]string{"client", "server", "none"}, arg) {
-			return fmt.Errorf("write --dry-run=%s, %w", arg, ErrDetachedValue)
+			return fmt.Errorf("write --dry-run=%s, with an equals sign", arg)
 		}
 	}
 	return nil
@@ -98,7 +95,7 @@ func NoArguments(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	if err := detachedDryRunValue(cmd, args); err != nil {
+	if err := DetachedDryRunValue(cmd, args); err != nil {
 		return err
 	}
 	if !cmd.HasAvailableSubCommands() {
@@ -121,7 +118,7 @@ func NoArguments(cmd *cobra.Command, args []string) error {
 // AtMostOne takes one argument or none. An empty one is an unset shell variable, and does not count as none.
 func AtMostOne(noun string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		switch err := detachedDryRunValue(cmd, args); {
+		switch err := DetachedDryRunValue(cmd, args); {
 		case err != nil:
 			return err
 		case len(args) > 1:

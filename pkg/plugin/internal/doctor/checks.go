@@ -155,14 +155,13 @@ func (e *examiner) repairImage(ctx context.Context, n needs) ([]Problem, error) 
 	if e.Image != "" {
 		return nil, nil
 	}
-	switch err := (&lxcfs.Repairer{Clients: e.clients}).BorrowImage(ctx); {
-	case errors.Is(err, lxcfs.ErrNoImage):
-		return e.image(ctx, n)
-	case apierrors.IsForbidden(err):
+	switch lender, err := lxcfs.FindInstalled(ctx, e.clients); {
+	case lender != nil, apierrors.IsForbidden(err):
 		return nil, nil
-	default:
+	case err != nil:
 		return nil, err
 	}
+	return e.image(ctx, n)
 }
 
 func (e *examiner) consul(ctx context.Context, _ needs) ([]Problem, error) {
